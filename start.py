@@ -173,8 +173,10 @@ def read(path: str) -> str:
 
 
 def write(path: str, text: str) -> None:
-    with open(path, "w", encoding="utf-8") as file:
+    """Replaces the file, because what uv installs is a hard link to a file that others share."""
+    with open(path + ".new", "w", encoding="utf-8") as file:
         file.write(text)
+    os.replace(path + ".new", path)
 
 
 if __name__ == "__main__":

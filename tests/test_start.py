@@ -142,3 +142,15 @@ def test_an_old_python_can_parse_the_file_and_is_told_what_to_do(machine, monkey
         patch.setattr(sys, "version_info", (3, 10, 13))
         machine.start()
     assert machine.steps == []
+
+
+def test_the_path_is_shortened_without_touching_the_file_that_uv_linked_it_to(machine):
+    packages = machine.root / start.PACKAGES.replace("*", "3")
+    cached, installed = machine.root / "in-the-cache.pth", packages / "_shoplab.pth"
+    cached.write_text(str(machine.root), encoding="utf-8")
+    packages.mkdir(parents=True)
+    installed.hardlink_to(cached)
+    start.shorten_the_path()
+    (line,) = installed.read_text("utf-8").splitlines()
+    assert not os.path.isabs(line) and (packages / line).samefile(machine.root)
+    assert cached.read_text("utf-8") == str(machine.root)
