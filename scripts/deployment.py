@@ -29,7 +29,8 @@ def postgres() -> Iterator[str]:
     """The address of a new server, which listens only on a socket in its own folder."""
     if (programs := postgres_programs()) is None:
         raise RuntimeError("Postgres is not installed. On Debian: apt install postgresql")
-    user = "postgres" if os.geteuid() == 0 else None  # Postgres refuses to run as root.
+    # Postgres refuses to run as root.
+    user = "postgres" if sys.platform != "win32" and os.geteuid() == 0 else None
     with TemporaryDirectory() as folder:
         if user:
             shutil.chown(folder, user)

@@ -112,6 +112,8 @@ def _execute(line: websocket.WebSocket, code: str) -> dict[str, Any]:
 
 def _report(stage: str, hub: psutil.Process, names: list[str]) -> None:
     """RSS counts shared libraries once for each process; PSS shares them out."""
+    if sys.platform != "linux":
+        sys.exit("Only Linux measures PSS.")
     servers = [each for each in hub.children() if each.environ().get("JUPYTERHUB_USER") in names]
     sizes = [
         [process.memory_full_info() for process in (server, *server.children(recursive=True))]

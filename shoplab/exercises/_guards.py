@@ -27,7 +27,7 @@ def guarded(work: Callable[[], Any], seconds: float, cell: str) -> Any:
     kept = {name: names[name] for name in ("exit", "quit") if callable(names.get(name))}
     names.update(dict.fromkeys(kept, sys.exit))
     try:
-        if hasattr(os, "fork") and _CAN_FREEZE.search(cell):
+        if _CAN_FREEZE.search(cell):
             _rehearse(work, seconds)
         return within(seconds, work, megabytes=MEGABYTES)
     finally:
@@ -36,6 +36,8 @@ def guarded(work: Callable[[], Any], seconds: float, cell: str) -> Any:
 
 def _rehearse(work: Callable[[], Any], seconds: float) -> None:
     """Run `work` in a copy of this process, which can be killed, and raise if that freezes."""
+    if sys.platform == "win32":  # It has no fork.
+        return
     reading, writing = os.pipe()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         # Python warns that the copy may wait on another thread's lock. That is a time-out there.
