@@ -28,12 +28,16 @@ class Lab:
 
 def copy_project(target: Path) -> Path:
     """What a clone would hold, with changes that are not yet committed."""
-    ignored = [line.strip("/") for line in (ROOT / ".gitignore").read_text("utf-8").split()]
+    ignored = [Path(line).name for line in (ROOT / ".gitignore").read_text("utf-8").split()]
     return shutil.copytree(ROOT, target, ignore=shutil.ignore_patterns(".git", "venv", *ignored))
 
 
 def program(environment: Path, name: str) -> str:
     return str(environment / (f"Scripts/{name}.exe" if os.name == "nt" else f"bin/{name}"))
+
+
+# What start.py installs, with no development tool beside it.
+COURSE_PYTHON = program(ROOT / ".venv", "python")
 
 
 def apart(scratch: Path) -> dict[str, str]:
@@ -58,6 +62,7 @@ def serving(command: Sequence[str], folder: Path, variables: Mapping[str, str]) 
     shutil.rmtree(runtime, ignore_errors=True)
     runtime.mkdir(parents=True)
     with open(runtime / "log", "wb") as log:
+        # Jupyter probes a port, lets go, and binds it later, so two at once can both pick 8888.
         process = psutil.Popen(
             [*command, "--no-browser", "--port=0"],
             cwd=folder,

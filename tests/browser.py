@@ -3,27 +3,15 @@
 import contextlib
 import json
 import os
-import secrets
 import shutil
-import subprocess
-import sys
-import time
-from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import urlsplit
 
-import psutil
+from scripts.fresh import COURSE_PYTHON, serving
 
 PATIENCE = 180_000
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+EXPOSED = "--LabApp.expose_app_in_browser=True"
 PANEL = "window.jupyterapp.shell.currentWidget"
-
-
-@dataclass(frozen=True)
-class Lab:
-    url: str
-    token: str
-    folder: Path
 
 
 def browser_path():
@@ -36,6 +24,7 @@ def browser_path():
 def chromium():
     from playwright.sync_api import sync_playwright
 
+    assert browser_path(), "No Chromium or Chrome is on PATH, and SHOPLAB_BROWSER names none."
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=browser_path(), args=quiet)
@@ -51,46 +40,16 @@ def jupyter_lab(home, *, dark=False):
         path = home / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))
-    token = secrets.token_hex(16)
-    variables = {
+    folders = {
         "SHOPLAB_DIR": home / "lessons",
-        "JUPYTER_TOKEN": token,
         "JUPYTER_DATA_DIR": home / "data",  # No notebook has been trusted here.
         "JUPYTER_RUNTIME_DIR": home / "runtime",
         "JUPYTERLAB_SETTINGS_DIR": home / "settings",
         "JUPYTERLAB_WORKSPACES_DIR": home / "workspaces",
     }
-    # Jupyter probes a port, lets go, and binds it later. Two that start together both pick 8888.
-    options = ["--no-browser", "--port=0", "--LabApp.expose_app_in_browser=True"]
-    with (home / "log").open("w") as log:
-        server = subprocess.Popen(
-            [sys.executable, "-m", "shoplab", *options],
-            cwd=home,
-            env=os.environ | {name: str(value) for name, value in variables.items()},
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-        )
-    try:
-        yield Lab(_address(server, home), token, home / "lessons")
-    finally:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            for process in psutil.Process(server.pid).children(recursive=True):
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    process.kill()
-        server.kill()
-        server.wait()
-
-
-def _address(server, home):
-    deadline = time.monotonic() + PATIENCE / 1000
-    while server.poll() is None and time.monotonic() < deadline:
-        if "is running at" in (home / "log").read_text(errors="replace"):
-            for file in (home / "runtime").glob("jpserver-*.json"):
-                with contextlib.suppress(ValueError):
-                    return json.loads(file.read_text())["url"]
-        time.sleep(0.1)
-    raise RuntimeError(f"JupyterLab did not start:\n{(home / 'log').read_text(errors='replace')}")
+    variables = os.environ | {name: str(folder) for name, folder in folders.items()}
+    with serving([COURSE_PYTHON, "-m", "shoplab", EXPOSED], home, variables) as lab:
+        yield lab
 
 
 def expect_text(locator, text):
@@ -100,7 +59,7 @@ def expect_text(locator, text):
 
 
 class LessonPage:
-    """One lesson, open in a 1280-pixel window."""
+    """One lesson in a 1280-pixel window. With no file, it is whatever the server opens on."""
 
     def __init__(self, browser, lab, file_name, *, height=900):
         self.outside_requests = []
@@ -108,7 +67,8 @@ class LessonPage:
         self.page.set_default_timeout(PATIENCE)
         self.page.on("request", lambda request: self._note(request.url))
         self.page.on("websocket", lambda socket: self._note(socket.url))
-        self.page.goto(f"{lab.url}lab/tree/{file_name}?reset&token={lab.token}")
+        place = f"lab/tree/{file_name}?reset&" if file_name else "?"
+        self.page.goto(f"{lab.url}{place}token={lab.token}")
         self.page.wait_for_function(
             f"window.jupyterapp && {PANEL}?.sessionContext?.session?.kernel?.status === 'idle'"
         )
