@@ -1,7 +1,7 @@
 """Here, not in tests/, so that it also covers a run of the notebooks alone."""
 
-import os
 import re
+from importlib.util import find_spec
 
 import pytest
 
@@ -9,20 +9,26 @@ from scripts.offline import go_offline
 
 go_offline()
 
-FOR_A_FULL_RUN = ("browser", "install", "slow")
+ON_REQUEST = {"slow", "install", "dev", "browser", "live_model"}
+NEED_THE_DEV_TOOLS = {"dev", "browser"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    asked_for = set(re.findall(r"\w+", config.option.markexpr))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(group_of(item)))
-        if item.get_closest_marker("live_model") and "live_model" not in config.option.markexpr:
-            item.add_marker(pytest.mark.skip(reason="choose it with -m live_model"))
-    if os.environ.get("SHOPLAB_FULL_TESTS") != "1" and not config.option.markexpr:
-        skip = pytest.mark.skip(reason="set SHOPLAB_FULL_TESTS=1, or choose it with -m")
-        for item in items:
-            if any(map(item.get_closest_marker, FOR_A_FULL_RUN)):
-                item.add_marker(skip)
+        for mark in (marks_of(item) & ON_REQUEST) - asked_for:
+            item.add_marker(pytest.mark.skip(reason=f"choose it with -m {mark}"))
+
+
+def pytest_runtest_setup(item):
+    if marks_of(item) & NEED_THE_DEV_TOOLS and not find_spec("playwright"):
+        pytest.fail("This needs the tools in .venv-dev. See CONTRIBUTING.md.", pytrace=False)
+
+
+def marks_of(item):
+    return {mark.name for mark in item.iter_markers()}
 
 
 def group_of(item):

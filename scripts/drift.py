@@ -26,10 +26,11 @@ def main(paths: list[str]) -> int:
     with TemporaryDirectory(ignore_cleanup_errors=True) as name:
         scratch = Path(name)
         try:
-            python, installed = _install_newest(scratch / "venv")
+            python = _install_newest(scratch / "venv")
         except subprocess.CalledProcessError:
             print("The newest libraries could not be installed; the reason is above.")
             return 2
+        installed = installed_in(python)
         results = scratch / "results.xml"
         options = ["-q", "-p", "no:cacheprovider", f"--junitxml={results}"]
         command = [python, "-m", "pytest", *options, *(paths or ["notebooks"])]
@@ -46,6 +47,11 @@ def main(paths: list[str]) -> int:
     drifted += retired
     print("Drifted:", *(drifted or ["nothing"]), sep="\n  ")
     return 1 if drifted else 0
+
+
+def installed_in(python: str) -> dict[str, str]:
+    listing = subprocess.check_output([python, "-I", "-m", "pip", "list", "--format=json"])
+    return {package["name"]: package["version"] for package in json.loads(listing)}
 
 
 def changes(lock: str, installed: Mapping[str, str]) -> Iterator[str]:
@@ -65,7 +71,7 @@ def failures(junit: str) -> Iterator[str]:
         yield f"{file or 'could not be loaded'}: {', '.join(cases)}"
 
 
-def _install_newest(environment: Path) -> tuple[str, dict[str, str]]:
+def _install_newest(environment: Path) -> str:
     python = program(environment, "python")
     uv = [python, "-m", "uv", "pip"]
     for command in (
@@ -74,8 +80,7 @@ def _install_newest(environment: Path) -> tuple[str, dict[str, str]]:
         [*uv, "install", "--quiet", "--python", python, "--upgrade", "-e", ".[test]"],
     ):
         subprocess.run(command, cwd=ROOT, check=True)
-    listing = subprocess.check_output([*uv, "list", "--quiet", "--python", python, "--format=json"])
-    return python, {package["name"]: package["version"] for package in json.loads(listing)}
+    return python
 
 
 def _canonical(name: str) -> str:

@@ -7,12 +7,12 @@ import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 import pytest
 
-from scripts.fresh import apart, copy_project, program, serving
+from scripts import drift
+from scripts.fresh import COURSE_PYTHON, ROOT, apart, copy_project, program, serving
 from shoplab.progress._course import LESSONS
 from shoplab.workspace._doctor import NEWEST_TRIED
 from shoplab.workspace._lesson_files import shipped
@@ -71,6 +71,22 @@ def assert_opens_on_lesson_00(command, folder, variables):
     assert all((lab.folder / name).is_file() for name in shipped())
 
 
+def test_the_courses_environment_holds_the_lock_and_nothing_else():
+    lock = (ROOT / "requirements.txt").read_text("utf-8")
+    extra = list(drift.changes(lock, drift.installed_in(COURSE_PYTHON)))
+    assert extra == [], "Delete .venv, and start again. If these come back, the lock lacks them."
+
+
+def test_another_uv_environment_of_the_same_clone_imports_the_course(clone, tmp_path, run):
+    other = tmp_path / "somewhere" / "else"
+    run(sys.executable, "-m", "venv", "--without-pip", other, folder=tmp_path)
+    uv = [program(clone / ".venv", "uv"), "pip", "install", "--no-deps", "--python", other]
+    run(*uv, "-e", ".", folder=clone)
+    found = "import importlib.util as u; print(u.find_spec('shop_model').origin)"
+    said = run(program(other, "python"), "-c", found, folder=tmp_path)
+    assert (clone / "shop_model.py").samefile(said.strip())
+
+
 def test_start_py_opens_lesson_00(clone, variables):
     assert_opens_on_lesson_00([sys.executable, "start.py"], clone, variables)
 
@@ -108,7 +124,7 @@ def test_the_lock_has_wheels_for_each_platform_that_the_docs_claim(
 
 
 def claimed_platforms():
-    page = (Path(__file__).parent.parent / "docs" / "install.md").read_text("utf-8")
+    page = (ROOT / "docs" / "install.md").read_text("utf-8")
     rows = re.findall(r"^\| (.+?) \| 3\.(\d+) to 3\.(\d+) \|", page, re.MULTILINE)
     return {name: (int(oldest), int(newest)) for name, oldest, newest in rows}
 

@@ -1,6 +1,5 @@
 """Two workers of a `shoplab new` project on a real Postgres, raced, killed and cut off."""
 
-import os
 import runpy
 import subprocess
 import sys
@@ -8,16 +7,15 @@ import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from importlib.util import find_spec
 from types import SimpleNamespace
 
 import httpx
 import pytest
 
-from scripts.deployment import environment, postgres, postgres_programs, worker
+from scripts.deployment import environment, postgres, worker
 from shoplab.project import new_project, sample_project
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.dev
 
 # Nothing in these tools stops a second payment. Each waits while its user has a row in `holds`.
 DOMAIN = '''
@@ -63,9 +61,6 @@ DOMAIN = Domain(
 
 @pytest.fixture(scope="module")
 def address():
-    if not (postgres_programs() and find_spec("psycopg")):
-        missing = 'It needs Postgres, and the driver from: pip install -e ".[dev]"'
-        (pytest.fail if os.environ.get("SHOPLAB_FULL_TESTS") == "1" else pytest.skip)(missing)
     with postgres() as running:
         yield running
 

@@ -91,10 +91,10 @@ def test_the_metrics_model_loses_no_call_to_it():
     assert messages[-1].text == "A17 shipped on 3 March. C40 refunded."
 
 
-@pytest.mark.slow
+@pytest.mark.dev
 @both_ways
 def test_it_works_with_the_real_ollama_client(way):
-    ollama = pytest.importorskip("langchain_ollama")
+    from langchain_ollama import ChatOllama
 
     def server(request):
         message = {"role": "assistant", "content": "Done."}
@@ -103,7 +103,7 @@ def test_it_works_with_the_real_ollama_client(way):
             message |= {"content": "", "tool_calls": [refund] * 3}
         return httpx.Response(200, json={"message": message, "done": True, "done_reason": "stop"})
 
-    model = ollama.ChatOllama(model="any", client_kwargs={"transport": httpx.MockTransport(server)})
+    model = ChatOllama(model="any", client_kwargs={"transport": httpx.MockTransport(server)})
     with pytest.raises(TypeError):
         model.bind_tools([lookup_order], parallel_tool_calls=False).invoke("Hello")
     shop = Shop()

@@ -188,7 +188,6 @@ def test_the_audit_finds_faults_that_were_planted(browser, site, tmp_path, name,
     assert [fault for fault in faults if fault not in found] == []
 
 
-@pytest.mark.install
 def test_a_deck_in_jupyterlab_has_a_working_playground(browser, site, tmp_path, monkeypatch):
     (extension,) = set(re.findall(r"jupyterlab-slideshow==[\d.]+", text_of(ROOT / "docs/site.md")))
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", tmp_path]

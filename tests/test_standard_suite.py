@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.slow
+@pytest.mark.dev
 def test_the_stand_ins_score_what_the_manual_says(tmp_path):
     # In a process of its own, as the suite needs plugins that the project's settings turn off.
     results = tmp_path / "results.xml"
@@ -20,7 +20,7 @@ def test_the_stand_ins_score_what_the_manual_says(tmp_path):
     options += " --benchmark-disable --allow-hosts=127.0.0.1 --allow-unix-socket"
     command = [sys.executable, "-m", "pytest", *options.split(), f"--junitxml={results}"]
     done = subprocess.run([*command, "tests/standard/suite.py"], cwd=ROOT, capture_output=True)
-    assert results.exists(), f'pip install -e ".[dev]"\n{done.stderr.decode()}'
+    assert results.exists(), done.stderr.decode()
 
     counts = Counter(
         (re.sub(r".*\.Test|Unit|Integration", "", case.get("classname")), outcome(case))

@@ -23,11 +23,11 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - run: bash .ci/setup
       - run: python start.py site _site
         env:
           SHOPLAB_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
-      - run: .venv/bin/python -m pip install -r requirements.txt -e ".[dev]"
-      - run: .venv/bin/python -m tests.site_audit _site
+      - run: .venv-dev/bin/python -m tests.site_audit _site
       - uses: actions/upload-pages-artifact@v4
         with:
           path: _site

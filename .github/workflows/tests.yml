@@ -25,6 +25,5 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python start.py doctor
-      - run: python start.py test -m "not browser"
-        env:
-          SHOPLAB_FULL_TESTS: "1"
+      - run: python start.py test
+      - run: python start.py test -m "slow or install"
