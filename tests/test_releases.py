@@ -5,9 +5,9 @@ import inspect
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
-import tarfile
 from functools import reduce
 from importlib import import_module
 
@@ -30,8 +30,8 @@ each_release = pytest.mark.parametrize("release", PROMISES)
 @pytest.fixture
 def copy(release, tmp_path):
     """The working copy that the release wrote."""
-    with tarfile.open(RELEASES / f"{release}.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    # Debian 12's Python, 3.11.2, has no `filter` for tarfile. The archive is our own.
+    shutil.unpack_archive(RELEASES / f"{release}.tar.xz", tmp_path)
     return tmp_path / "my_lessons"
 
 
