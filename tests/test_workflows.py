@@ -1,4 +1,4 @@
-"""GitHub's workflows cannot be run here, so they keep to what `.ci/run` does run."""
+"""GitHub's workflows run only on GitHub, so they keep to what `.ci/run` does run."""
 
 from pathlib import Path
 
