@@ -81,7 +81,8 @@ def test_another_uv_environment_of_the_same_clone_imports_the_course(clone, tmp_
     other = tmp_path / "somewhere" / "else"
     run(sys.executable, "-m", "venv", "--without-pip", other, folder=tmp_path)
     uv = [program(clone / ".venv", "uv"), "pip", "install", "--no-deps", "--python", other]
-    run(*uv, "-e", ".", folder=clone)
+    # From the lock, as uv builds afresh a folder that is named on the command line.
+    run(*uv, "-r", "requirements.txt", folder=clone)
     found = "import importlib.util as u; print(u.find_spec('shop_model').origin)"
     said = run(program(other, "python"), "-c", found, folder=tmp_path)
     assert (clone / "shop_model.py").samefile(said.strip())
