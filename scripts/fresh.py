@@ -53,6 +53,15 @@ def apart(scratch: Path) -> dict[str, str]:
     }
 
 
+def output_of(*command: str | Path, folder: Path, variables: Mapping[str, str]) -> str:
+    """All that `command` printed. It must succeed."""
+    done = subprocess.run(
+        command, cwd=folder, env=variables, capture_output=True, encoding="utf-8", timeout=900
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
 @contextmanager
 def serving(command: Sequence[str], folder: Path, variables: Mapping[str, str]) -> Iterator[Lab]:
     """Run `command`, which starts JupyterLab, under `variables` from `apart`, until it serves."""

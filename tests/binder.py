@@ -7,7 +7,6 @@ in repo2docker's lock.
 import asyncio
 import contextlib
 import os
-import subprocess
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -15,7 +14,7 @@ from string import Template
 
 import yaml
 
-from scripts.fresh import apart, copy_project
+from scripts.fresh import apart, copy_project, output_of
 
 # Adds download buttons to JupyterLab. Not every mirror has it.
 LEFT_OUT = "jupyter-offlinenotebook"
@@ -30,11 +29,7 @@ class Image:
     start: str
 
     def run(self, *command):
-        done = subprocess.run(
-            command, cwd=self.home, env=self.variables, capture_output=True, encoding="utf-8"
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout + done.stderr
+        return output_of(*command, folder=self.home, variables=self.variables)
 
 
 def build(scratch):

@@ -7,12 +7,13 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 
 import psutil
 import pytest
 
 from scripts import drift
-from scripts.fresh import COURSE_PYTHON, ROOT, apart, copy_project, program, serving
+from scripts.fresh import COURSE_PYTHON, ROOT, apart, copy_project, output_of, program, serving
 from shoplab.progress._course import LESSONS
 from shoplab.workspace._doctor import NEWEST_TRIED
 from shoplab.workspace._lesson_files import shipped
@@ -36,14 +37,7 @@ def variables(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def run(variables):
-    def run(*command, folder):
-        done = subprocess.run(
-            command, cwd=folder, env=variables, capture_output=True, encoding="utf-8", timeout=900
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout + done.stderr
-
-    return run
+    return partial(output_of, variables=variables)
 
 
 def is_installing(process):
